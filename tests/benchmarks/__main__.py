@@ -29,13 +29,14 @@ def main():
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--cases", nargs="+", choices=list(CASES), default=list(CASES))
     parser.add_argument("--models", type=int, help="16 on a CPU and 256 on a GPU by default")
+    parser.add_argument("--rounds", type=int, default=1, help="the fewest rounds of each case")
     given = parser.parse_args()
     if given.device == "cuda" and not torch.cuda.is_available():
         parser.error("no CUDA device is available")
     torch.optim.Adam([torch.zeros(1, device=given.device)])
     models = given.models or (16 if given.device == "cpu" else 256)
     runs = [(case, given.device, count) for count in (models, 1) for case in given.cases]
-    rows = [row for run in runs for row in measure(*run)]
+    rows = [row for run in runs for row in measure(*run, given.rounds)]
     versions = f"Python {platform.python_version()}, torch {torch.__version__}"
     table = pd.DataFrame(rows).assign(hardware=hardware(given.device), versions=versions)
     table.to_csv(given.out, index=False)

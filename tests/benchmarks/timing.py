@@ -4,6 +4,7 @@ import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from statistics import median_low
 
 import numpy as np
 import torch
@@ -12,6 +13,8 @@ from tests.benchmarks.cases import CASES
 
 # Peers are timed on a few models and scaled. A GAN's error varies enough to need more of them.
 PEER_MODELS = {"wgan": 8, "lifelong": 2, "da_lstm": 2, "lstm": 4}
+# A machine's speed drifts, so a quick case is repeated for this long.
+LEAST_SECONDS = 30
 
 
 def timed(work):
@@ -63,8 +66,8 @@ def time_peers(case, device, models):
     return dict([min(runs.items(), key=lambda run: run[1][0] / len(run[1][1]))])
 
 
-def measure(case, device, models):
-    """Yield a row of results for each peer."""
+def one_round(case, device, models):
+    """Time the peers and then vcore, and yield a row for each peer."""
     runs = time_peers(case, device, models)
     seconds, errors = timed(lambda: CASES[case][0](range(models), device))
     for name, (taken, peer_errors) in runs.items():
@@ -73,11 +76,22 @@ def measure(case, device, models):
             "case": case,
             "device": device,
             "peer": name,
-            "peer_seconds": round(scaled, 1),
-            "vcore_seconds": round(seconds, 1),
+            "peer_seconds": round(scaled, 2),
+            "vcore_seconds": round(seconds, 2),
             "ratio": round(scaled / seconds, 2),
             "models": models,
             "peers_timed": len(peer_errors),
             "peer_error": round(np.mean(peer_errors[:shared]), 3),
             "vcore_error": round(np.mean(errors[:shared]), 3),
         }
+
+
+def measure(case, device, models, least):
+    """Yield, for each peer, the round with the median ratio, and the range over all rounds."""
+    rounds, start = [], time.perf_counter()
+    while len(rounds) < least or time.perf_counter() - start < LEAST_SECONDS:
+        rounds.append(list(one_round(case, device, models)))
+    for rows in zip(*rounds, strict=True):
+        ratios = sorted(row["ratio"] for row in rows)
+        middle = next(row for row in rows if row["ratio"] == median_low(ratios))
+        yield middle | {"rounds": len(ratios), "lowest": ratios[0], "highest": ratios[-1]}

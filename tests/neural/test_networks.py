@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from tests.benchmarks import peers
-from vcore.neural import layers
+from vcore.neural import recurrent
 from vcore.neural.adversarial import Adversaries
 from vcore.neural.networks import DualAttention, Sequential
 
@@ -30,6 +30,8 @@ def cell_weights(name, cell, steps):
         found[f"{name}.hidden.bias"] = hidden_bias[:, None]
         return found if steps == 1 else found | {f"{name}.hidden": on_hidden}
     bias = (bias + hidden_bias.detach())[:, None]
+    if steps > 1 and isinstance(cell, nn.LSTM):
+        return {name: torch.cat([on_input, bias], 1), f"{name}.hidden": on_hidden}
     if steps > 1:
         return {name: torch.cat([on_input, on_hidden], 1), f"{name}.bias": bias}
     kept = torch.arange(len(bias)) // cell.hidden_size != 1  # all but the forget gate
@@ -59,14 +61,15 @@ def stacked(members):
     return {name: torch.stack([member[name] for member in members]) for name in members[0]}
 
 
-def assert_same_values_and_gradients(ours, theirs, modules):
+def assert_same_values_and_gradients(ours, back, w, theirs, modules):
     torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-4)
     named = [pair for module in modules for pair in module.named_parameters()]
     leaves = [p for name, p in named if "bias_hh" not in name]  # vcore's LSTM has one bias
     mix = torch.randn_like(ours)
-    found, expected = (
-        torch.autograd.grad(out, leaves, mix, materialize_grads=True) for out in (ours, theirs)
-    )
+    with torch.no_grad():
+        on_w = back(mix)
+    found = torch.autograd.grad(list(w.values()), leaves, on_w, materialize_grads=True)
+    expected = torch.autograd.grad(theirs, leaves, mix, materialize_grads=True)
     assert any(gradient.abs().max() > 1e-3 for gradient in expected)
     torch.testing.assert_close(found, expected, atol=1e-5, rtol=1e-3)
 
@@ -83,6 +86,8 @@ PAIRS = {
     "gru": sequential(4, "gru", recurrent=(6, 5)),
     "gru, one step": sequential(1, "gru", recurrent=(6, 5)),
     "magru": sequential(4, "gru", recurrent=(6,), heads=2),
+    "magru, one step": sequential(1, "gru", recurrent=(6,), heads=2),
+    "da-lstm, one step": (DualAttention(INPUTS, 1, 6), lambda: peers.DualAttention(INPUTS, 1, 6)),
     "da-lstm": (DualAttention(INPUTS, 4, 6), lambda: peers.DualAttention(INPUTS, 4, 6)),
     "da-lstm, past targets": (
         DualAttention(INPUTS, 4, 6, past_targets=True),
@@ -96,49 +101,66 @@ PAIRS = {
 @pytest.mark.parametrize("name", PAIRS)
 def test_stack_equals_torch_nn(name, padded, unrolled, monkeypatch):
     if unrolled:
-        monkeypatch.setattr(layers, "_lstm_by_member", layers.lstm_unrolled)
+        monkeypatch.setattr(recurrent, "_lstm_by_member", recurrent.lstm_unrolled)
     torch.manual_seed(0)
     network, build = PAIRS[name]
     start, modules = min(padded, network.steps - 1), [build() for _ in range(MEMBERS)]
     x = 2 * torch.randn(MEMBERS, ROWS, network.steps, INPUTS)
-    padding = torch.zeros(x.shape[:3])
-    x[:, :, :start], padding[:, :, :start] = 0, 1
+    present = torch.ones(x.shape[:3])
+    x[:, :, :start], present[:, :, :start] = 0, 0
     w = stacked([weights_of(module, network.steps) for module in modules])
     assert {k: v.shape[1:] for k, v in w.items()} == {k: s[:2] for k, s in network.shapes().items()}
     theirs = [
         module(rows, start) if name.startswith("da") else module(rows[:, start:])
         for module, rows in zip(modules, x, strict=True)
     ]
-    assert_same_values_and_gradients(network(w, x, padding, None), torch.stack(theirs), modules)
+    w = {name: w[name] for name in network.shapes()}
+    with torch.no_grad():
+        ours, back = network(
+            {k: v.detach().requires_grad_() for k, v in w.items()}, x, present, None
+        )
+    assert_same_values_and_gradients(ours, back, w, torch.stack(theirs), modules)
 
 
-def test_written_out_gradient_penalty_equals_double_backward():
+def assert_members_have(gradients, losses, modules):
+    for member, (loss, module) in enumerate(zip(losses, modules, strict=True)):
+        expected = torch.autograd.grad(loss, list(module.parameters()))
+        found = [ours[member].view_as(e) for ours, e in zip(gradients, expected, strict=True)]
+        torch.testing.assert_close(found, list(expected))
+
+
+def test_written_out_adversarial_gradients_equal_autograd():
     torch.manual_seed(0)
-    pair = Adversaries(INPUTS, latent=3, hidden=(7, 6), penalty=10)
+    pair = Adversaries(INPUTS, latent=3, hidden=(17, 6), penalty=10, critic_steps=2)
     makers, critics = (
-        [peers.mlp(a, 7, 6, b) for _ in range(MEMBERS)] for a, b in ((3, INPUTS), (INPUTS, 1))
+        [peers.mlp(a, 17, 6, b) for _ in range(MEMBERS)] for a, b in ((3, INPUTS), (INPUTS, 1))
     )
     w = stacked([mlp_weights("generator", m) for m in makers])
     w |= stacked([mlp_weights("critic", critic) for critic in critics])
-    real, noise = torch.randn(MEMBERS, ROWS, INPUTS), torch.rand(MEMBERS, 4, ROWS)
-    theirs = [
-        peers.critic_loss(critic, rows, maker((u[:, :3] - 0.5) * 12**0.5).detach(), u[:, 3:], 10)
-        for maker, critic, rows, u in zip(makers, critics, real, noise.mT, strict=True)
-    ]
+    real, uniform = torch.randn(MEMBERS, ROWS, INPUTS), torch.rand(MEMBERS, 3 * 4, ROWS)
+    shares, updates = torch.ones(MEMBERS, ROWS) / ROWS, []
     with torch.no_grad():
-        losses, gradients = pair.critic_update(w, [real], noise, torch.ones(MEMBERS, ROWS) / ROWS)
-    torch.testing.assert_close(losses.mean(1), torch.stack(theirs))
-    for member, (loss, critic) in enumerate(zip(theirs, critics, strict=True)):
-        expected = torch.autograd.grad(loss, list(critic.parameters()))
-        found = [ours[member].view_as(e) for ours, e in zip(gradients, expected, strict=True)]
-        torch.testing.assert_close(found, list(expected))
+        first = pair.step(w, [real], pair.noise(uniform), shares, lambda *u: updates.append(u))
+    assert [group for group, _ in updates] == [1, 1, 0]
+    for turn, (group, gradients) in enumerate(updates):
+        u = uniform.mT[..., 4 * turn : 4 * turn + 4]
+        fakes = [maker((u[m, :, :3] - 0.5) * 12**0.5) for m, maker in enumerate(makers)]
+        losses = [
+            peers.critic_loss(critic, real[m], fakes[m].detach(), u[m, :, 3:], 10)
+            if group
+            else -critic(fakes[m]).mean()
+            for m, critic in enumerate(critics)
+        ]
+        if turn == 0:
+            torch.testing.assert_close(first.mean(1), torch.stack(losses))
+        assert_members_have(gradients, losses, critics if group else makers)
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():
     network = Sequential(1, 1, recurrent=(50,), dropout=0.4)
     w = {name: torch.ones(1, *shape[:2]) for name, shape in network.shapes().items()}
-    x, padding = torch.ones(1, 4000, 1, 1), torch.zeros(1, 4000, 1)
-    noise = torch.rand(1, 50, 4000, generator=torch.Generator().manual_seed(0))
-    ratio = (network(w, x, padding, noise) - 1) / (network(w, x, padding, None) - 1)
+    x, present = torch.ones(1, 4000, 1, 1), torch.ones(1, 4000, 1)
+    noise = network.noise(torch.rand(1, 50, 4000, generator=torch.Generator().manual_seed(0)))
+    ratio = (network(w, x, present, noise)[0] - 1) / (network(w, x, present, None)[0] - 1)
     assert ratio.mean() == pytest.approx(1, abs=0.01)
     assert ratio.var() == pytest.approx(0.4 / 0.6 / 50, rel=0.1)

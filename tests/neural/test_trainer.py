@@ -2,51 +2,33 @@ import numpy as np
 import pytest
 import torch
 from sklearn.base import clone
+from torch.nn.utils import vector_to_parameters
 
-from vcore.errors import InputError
+from tests.benchmarks import peers
+from tests.neural.examples import MODELS, copies, rows
 from vcore.generators.wgan import WGAN
 from vcore.neural import devices, trainer
 from vcore.neural.models import DALSTM, GRU, LSTM, MAGRU, MLP
 from vcore.neural.parameters import Optimiser, Parameters
 from vcore.neural.stack import fit_all, partial_fit_all, predict_all
 from vcore.neural.windows import windows
-from vcore.sensors.lifelong import LifelongLearner
-
-SMALL = {"epochs": 8, "batch_size": 16, "device": "cpu"}
-MODELS = [
-    MLP(hidden=(8,), patience=1, learning_rate=0.1, **SMALL),
-    LSTM(window=3, hidden=(6,), dropout=0.3, optimizer="rmsprop", patience=2, **SMALL),
-    LSTM(window=1, hidden=(6, 4), dense=(3,), dropout=0.4, patience=1, **SMALL),
-    GRU(window=3, hidden=(6,), **SMALL),
-    MAGRU(window=3, hidden=(8,), **SMALL),
-    DALSTM(window=3, hidden=6, **SMALL),
-    LifelongLearner(epochs=2, batch=10, device="cpu"),
-]
-cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
-def rows(n, seed):
-    rng = np.random.default_rng(seed)
-    X = rng.normal(size=(n, 3))
-    return X, X[:, 0] - 2 * X[:, 1] + 0.1 * rng.normal(size=n)
-
-
-def copies(model, count, **settings):
-    return [clone(model).set_params(random_state=seed, **settings) for seed in range(count)]
-
-
+@pytest.mark.parametrize("path", ["fused", "masked"], ids=["cpu path", "gpu path"])
 @pytest.mark.parametrize("name", ["adam", "rmsprop"])
-def test_optimiser_equals_torch_optim_and_skips_idle_members(name):
+def test_optimiser_equals_torch_optim_and_skips_idle_members(name, path, monkeypatch):
+    monkeypatch.setattr(Optimiser, "fused", getattr(Optimiser, path))
     torch.manual_seed(0)
     start = torch.randn(2, 7)
     stack = Parameters(start.clone(), torch.zeros(2, 7), torch.zeros(2, 7), torch.zeros(2, 1))
     plain = [row.clone() for row in start]
     make = {"adam": torch.optim.Adam, "rmsprop": lambda p, lr: torch.optim.RMSprop(p, lr, 0.999)}
     optimisers = [make[name]([row], 0.01) for row in plain]
+    ours = Optimiser(name, 0.01, (0.9 if name == "adam" else 0.0, 0.999))
     for step in range(12):
         active = torch.tensor([[1.0], [float(step % 3 == 1)]])
         gradient = torch.randn(2, 7) * active
-        Optimiser(name, 0.01).step(stack, gradient, active)
+        ours.step(stack, gradient, active)
         for member in active.flatten().nonzero().flatten():
             plain[member].grad = gradient[member]
             optimisers[member].step()
@@ -68,6 +50,22 @@ def test_a_wgan_does_not_depend_on_its_neighbours():
     together = fit_all(copies(WGAN(steps=20, device="cpu"), 3), tables)
     for model, table in zip(together, tables, strict=True):
         np.testing.assert_allclose(model.sample(9), clone(model).fit(table).sample(9), atol=1e-3)
+
+
+@pytest.mark.parametrize("rows_in_batch", [16, 19, 30])
+def test_padded_batches_train_as_torch_does(rows_in_batch):
+    """With equal rows the shuffle cannot matter, so a plain loop must reach the same losses."""
+    X, y = np.tile([[1.0, -2.0]], (70, 1)), np.ones(70)
+    model = MLP(hidden=(5,), epochs=0, batch_size=rows_in_batch, learning_rate=0.01).fit(X, y)
+    plain = peers.mlp(2, 5, 1)
+    vector_to_parameters(model.parameters_[0].value.clone(), plain.parameters())
+    optimiser, expected = torch.optim.Adam(plain.parameters(), 0.01), []
+    for _ in range(3):
+        batches = torch.zeros(70, 2).split(rows_in_batch)
+        losses = [len(b) * peers.descend(optimiser, plain(b).square().mean()) for b in batches]
+        expected.append(sum(losses).item() / 70)
+    model.set_params(epochs=3).partial_fit(X, y)
+    np.testing.assert_allclose(model.losses_[:, 0], expected, rtol=1e-3, atol=1e-8)
 
 
 def test_pieces_threads_and_blocks_of_epochs_change_nothing(monkeypatch):
@@ -112,6 +110,7 @@ def test_past_targets_reach_the_decoder_and_attention_skips_padding():
     on_inputs, on_steps = model.attention(X)
     assert on_inputs.shape == (300, 3, 3)
     np.testing.assert_allclose(on_inputs.sum(2), 1, atol=1e-5)
+    assert on_steps.shape == (300, 3)
     assert on_steps[0].tolist() == [0, 0, 1]
 
 
@@ -132,28 +131,3 @@ def test_bad_input_is_refused():
         MLP().fit(X, y[:-1])
     with pytest.raises(ValueError, match="only at the start"):
         LSTM(window=2).fit(windows(X, 2)[:, ::-1], y)
-
-
-def test_a_missing_gpu_is_named(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    with pytest.raises(InputError, match="No CUDA device"):
-        MLP(device="cuda").fit(*rows(10, 0))
-
-
-@cuda
-@pytest.mark.parametrize("model", MODELS, ids=repr)
-def test_cuda_agrees_with_cpu_within_a_hundredth_of_an_sd(model):
-    Xs, ys = zip(*(rows(n, n) for n in (40, 9, 70)), strict=True)
-    on_cpu, on_gpu = (
-        np.concatenate(predict_all(partial_fit_all(fit_all(models, Xs, ys), Xs, ys), Xs))
-        for models in (copies(model, 3), copies(model, 3, device="cuda"))
-    )
-    np.testing.assert_allclose(on_gpu, on_cpu, atol=0.01 * np.concatenate(ys).std())
-
-
-@cuda
-def test_cuda_wgan_agrees_with_cpu():
-    on_cpu, on_gpu = (
-        WGAN(steps=20, device=d).fit(rows(12, 0)[0]).sample(50) for d in ("cpu", "cuda")
-    )
-    np.testing.assert_allclose(on_gpu, on_cpu, atol=0.01)

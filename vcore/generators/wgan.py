@@ -9,8 +9,9 @@ import torch
 from vcore.generators.base import Generator
 from vcore.neural import devices, parameters
 from vcore.neural.adversarial import Adversaries
+from vcore.neural.learning import Member, Schedule
 from vcore.neural.stack import Stackable
-from vcore.neural.trainer import Member, Schedule, train
+from vcore.neural.trainer import train
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -39,11 +40,12 @@ class WGAN(Stackable, Generator):
     device: str = "auto"
 
     def _adversaries(self) -> Adversaries:
-        return Adversaries(self.n_features_in_, self.latent, tuple(self.hidden), self.penalty)
+        sizes = self.n_features_in_, self.latent, tuple(self.hidden)
+        return Adversaries(*sizes, self.penalty, self.critic_steps)
 
     def _learn_all(self, models: list[Self], Xs: list, ys: list, warm: bool) -> None:
         tables = [model._standardised(X) for model, X in zip(models, Xs, strict=True)]
-        objective, members = self._adversaries().objective(self.critic_steps), []
+        objective, members = self._adversaries().objective(), []
         for model, table in zip(models, tables, strict=True):
             rng = np.random.default_rng(model.random_state)
             rows = torch.tensor(rng.permutation(table), dtype=torch.float32)
@@ -70,6 +72,6 @@ class WGAN(Stackable, Generator):
 
     def _draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
         adversaries = self._adversaries()
-        w = parameters.unpack(self.weights_[None], adversaries.objective(1).groups[0])
+        w = parameters.unpack(self.weights_[None], adversaries.objective().groups[0])
         noise = torch.from_numpy(rng.random((1, self.latent, n), dtype=np.float32))
-        return adversaries.generate(w, noise)[0].T.double().numpy()
+        return adversaries.generate(w, adversaries.noise(noise)).output[0].T.double().numpy()

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from vcore.neural.layers import Weights, linear
-from vcore.neural.networks import dense, dense_shapes
-from vcore.neural.trainer import Objective, by_autograd
+from vcore.neural.feedforward import Pass, dense_shapes, outer, through_relu
+from vcore.neural.layers import Weights
+from vcore.neural.learning import Descend, Objective
 
 
 @dataclass(frozen=True)
@@ -19,67 +19,88 @@ class Adversaries:
     latent: int
     hidden: tuple[int, ...]
     penalty: float
+    critic_steps: int
 
-    def objective(self, critic_steps: int) -> Objective:
+    def objective(self) -> Objective:
         """Return one generator update after `critic_steps` of the critic.
 
         Training stops on the sizes of the critic's loss on training and on held-out rows: both
         are near zero once it can tell neither from generated ones.
         """
-        generator = dense_shapes("generator", (self.latent, *self.hidden, self.columns))
-        improve = 0, by_autograd(self.generator_loss, generator)
         return Objective(
-            groups=(generator, dense_shapes("critic", (self.columns, *self.hidden, 1))),
-            phases=((1, self.critic_update),) * critic_steps + (improve,),
+            groups=(
+                dense_shapes("generator", (self.latent, *self.hidden, self.columns)),
+                dense_shapes("critic", (self.columns, *self.hidden, 1)),
+            ),
+            step=self.step,
             held_out=self.critic_loss,
-            score=lambda trained, held_out: trained.abs() + held_out.abs(),
-            noise_width=self.latent + 1,
-            row_size=12 * sum(self.hidden),
+            score=lambda trained, held_out: abs(trained) + abs(held_out),
+            noise=self.noise,
+            noise_width=(self.latent + 1) * (self.critic_steps + 1),
+            row_size=(12 + self.critic_steps) * sum(self.hidden),
         )
 
-    def generate(self, w: Weights, noise: Tensor) -> Tensor:
-        """Turn uniform noise, (members, latent, rows), into rows."""
-        return dense(w, "generator", (noise[:, : self.latent] - 0.5) * 12**0.5, len(self.hidden))
+    @staticmethod
+    def noise(uniform: Tensor) -> Tensor:
+        """Give uniform numbers a mean of zero and an SD of one."""
+        return (uniform - 0.5) * 12**0.5
 
-    def generator_loss(self, w: Weights, batch: Sequence[Tensor], noise: Tensor) -> Tensor:
-        return -dense(w, "critic", self.generate(w, noise), len(self.hidden)).squeeze(1)
+    def generate(self, w: Weights, noise: Tensor) -> Pass:
+        """Turn noise, (members, latent, rows), into rows."""
+        return Pass(w, "generator", noise[:, : self.latent], len(self.hidden))
+
+    def evidence(self, w: Weights, real: Tensor, noise: Tensor) -> Sequence[Tensor]:
+        """Return, for each turn's noise, generated rows, the `real` rows, and rows between them."""
+        turns = noise.unflatten(1, (-1, self.latent + 1)).transpose(1, 2)
+        fake = self.generate(w, turns.flatten(2)).output.unflatten(2, turns.shape[2:])
+        real = real.mT.unsqueeze(2).expand_as(fake)
+        between = torch.lerp(real, fake, turns[:, -1:] / 12**0.5 + 0.5)
+        return torch.cat([fake, real, between], 3).permute(2, 0, 1, 3).contiguous().unbind()
+
+    def step(
+        self, w: Weights, batch: Sequence[Tensor], noise: Tensor, shares: Tensor, descend: Descend
+    ) -> Tensor:
+        """Update the critic and then the generator, and return the critic's first loss."""
+        losses, last = [], self.latent + 1
+        for rows in self.evidence(w, batch[0], noise[:, :-last]):
+            loss, gradients = self.critic_update(w, rows, shares)
+            losses.append(loss)
+            descend(1, gradients)
+        descend(0, self.generator_update(w, noise[:, -last:], shares))
+        return losses[0]
+
+    def generator_update(self, w: Weights, noise: Tensor, shares: Tensor) -> Sequence[Tensor]:
+        """Return the gradients of the generator's loss, which is minus the critic's verdict."""
+        made = self.generate(w, noise)
+        judged = Pass(w, "critic", made.output, len(self.hidden))
+        on_rows = judged.on_input(judged.slopes(-shares.unsqueeze(1))[0])
+        return made.on_weights(made.slopes(on_rows))
 
     def critic_update(
-        self, w: Weights, batch: Sequence[Tensor], noise: Tensor, shares: Tensor
+        self, w: Weights, rows: Tensor, shares: Tensor
     ) -> tuple[Tensor, Sequence[Tensor]]:
-        """Return the critic's loss and its gradients, written out.
+        """Return the critic's loss on one turn's `evidence`, and its gradients.
 
         Once it is known which units are open, a ReLU network is linear. So the penalty's gradient
         is that of the critic's output for one more input, its `push` on the slope, and needs no
-        second pass of automatic differentiation.
+        second derivative.
         """
-        real, fake, depth, n = (
-            batch[0].mT,
-            self.generate(w, noise),
-            len(self.hidden),
-            noise.shape[2],
-        )
-        matrices = [w[f"critic{layer}"] for layer in range(depth + 1)]
-        seen = [torch.cat([fake, real, torch.lerp(real, fake, noise[:, self.latent :])], 2)]
-        for layer in range(depth):
-            seen.append(linear(w, f"critic{layer}", seen[-1]).relu_())
-        on_fake, on_real, _ = linear(w, f"critic{depth}", seen[-1])[:, 0].chunk(3, 1)
-        open_units = [values.sign() for values in seen[1:]]
-        slopes = [matrices[-1].mT * open_units[-1]]
-        for layer in range(depth - 1, 0, -1):
-            slopes.insert(0, torch.bmm(matrices[layer].mT, slopes[0]).mul_(open_units[layer - 1]))
-        slope = torch.bmm(matrices[0].mT, slopes[0][..., -n:])
-        norm = (slope * slope).sum(1).sqrt_().clamp_(min=1e-6)
+        judged, n = Pass(w, "critic", rows, len(self.hidden)), shares.shape[1]
+        on_fake, on_real, _ = judged.output[:, 0].chunk(3, 1)
+        slopes = judged.slopes(torch.cat([shares, -shares, torch.ones_like(shares)], 1)[:, None])
+        slope = judged.on_input(slopes[0][..., -n:])
+        norm = (slope * slope).sum(1).clamp_(min=1e-12).sqrt_()
         excess = norm - 1
-        push = slope.mul_((excess / norm).unsqueeze_(1))
-        signs = torch.cat([shares, -shares, 2 * self.penalty * shares], 1).unsqueeze_(1)
+        push = slope.mul_((excess / norm).mul_(shares).mul_(2 * self.penalty).unsqueeze_(1))
         gradients = []
-        for layer, signed in enumerate([*(each.mul_(signs) for each in slopes), signs]):
-            seen[layer][..., -n:] = push
-            gradients += [torch.bmm(signed, seen[layer].mT), signed[..., :-n].sum(2, True)]
-            if layer < depth:
-                push = torch.bmm(matrices[layer], push).mul_(open_units[layer][..., -n:])
+        for layer, (d, seen) in enumerate(zip(slopes, judged.seen, strict=True)):
+            pushed = seen[..., -n:]
+            if layer:
+                push = through_relu(torch.bmm(judged.matrices[layer - 1], push), pushed)
+            pushed.copy_(push)
+            gradients += [outer(d, seen), d[..., :-n].sum(2, True)]
         return torch.addcmul(on_fake - on_real, excess, excess, value=self.penalty), gradients
 
     def critic_loss(self, w: Weights, batch: Sequence[Tensor], noise: Tensor) -> Tensor:
-        return self.critic_update(w, batch, noise, noise[:, 0])[0]
+        (rows,) = self.evidence(w, batch[0], noise[:, : self.latent + 1])
+        return self.critic_update(w, rows, noise[:, 0])[0]

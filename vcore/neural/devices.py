@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from math import ceil
+from math import ceil, isqrt
 from typing import TypeVar
 
 import torch
@@ -13,8 +13,8 @@ T = TypeVar("T")
 
 # Bytes of one piece's working set. On a CPU, more than this falls out of the cache.
 CPU_PIECE = 64 * 2**20
-# With less than this each, threads spend their time waiting for the interpreter.
-THREAD_PIECE = 2 * 2**20
+# Threads take turns at the interpreter. A step of this many bytes spends as long outside it.
+THREAD_PIECE = 6 * 2**20
 
 
 def resolve(device: str) -> torch.device:
@@ -36,27 +36,33 @@ def in_pieces(
 ) -> None:
     """Call `work` on slices of `members`, each of `size` bytes, that fit the device.
 
-    On a CPU each thread takes whole pieces, since these products are too small to share.
+    On a CPU a thread takes whole pieces, if each is large enough to keep it out of the interpreter
+    while the others have their turns. The remaining cores share the pieces' products.
     """
     # Freeing one large block teaches glibc to keep freed memory between steps. Otherwise a tenth
     # of the time goes to page faults. The block is never touched, so it costs nothing.
     torch.empty(31 * 2**20, dtype=torch.uint8)
     threads = torch.get_num_threads() if device.type == "cpu" else 1
-    busy = max(1, min(threads, len(members) * size // THREAD_PIECE))
+    busy = max(1, min(threads, len(members), isqrt(len(members) * size // THREAD_PIECE)))
     count = ceil(len(members) / max(1, capacity(device) // size))
     count = min(len(members), busy * ceil(count / busy))
     edges = [len(members) * piece // count for piece in range(count + 1)]
     pieces = [members[start:stop] for start, stop in zip(edges, edges[1:], strict=False)]
-    if min(busy, count) == 1:
+    if busy == 1:
         for piece in pieces:
             work(piece)
         return
-    pool = ThreadPoolExecutor(busy, initializer=torch.set_num_threads, initargs=(1,))
+    pool = ThreadPoolExecutor(busy, initializer=torch.set_num_threads, initargs=(threads // busy,))
     try:
         list(pool.map(work, pieces))
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)
+
+
+def replays(device: torch.device) -> bool:
+    """Say whether steps run as a graph, which fixes the shapes of a stack and of its batches."""
+    return device.type == "cuda"
 
 
 def captured(step: Callable[[], None]) -> Callable[[], None]:
@@ -71,3 +77,19 @@ def captured(step: Callable[[], None]) -> Callable[[], None]:
     with torch.cuda.graph(graph):
         step()
     return graph.replay
+
+
+def graphed(step: Callable[..., None]) -> Callable[..., None]:
+    """Run `step` as a CUDA graph. It is recorded on arguments of zero, which must be harmless."""
+    buffers: list[torch.Tensor] = []
+    graphs: list[Callable[[], None]] = []
+
+    def run(*arguments: torch.Tensor) -> None:
+        if not graphs:
+            buffers.extend(argument.new_zeros(argument.shape) for argument in arguments)
+            graphs.append(captured(lambda: step(*buffers)))
+        for buffer, argument in zip(buffers, arguments, strict=True):
+            buffer.copy_(argument)
+        graphs[0]()
+
+    return run

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from vcore.neural import devices
 from vcore.neural.networks import DualAttention, Sequential
-from vcore.neural.regressor import NeuralRegressor
+from vcore.neural.regressor import ROWS_AT_ONCE, NeuralRegressor
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -74,7 +74,10 @@ class DALSTM(NeuralRegressor):
     def attention(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Return the weights on inputs, (rows, steps, inputs), and on steps, (rows, steps)."""
         device = devices.resolve(self.device)
-        x, padding = (array[None].to(device) for array in self._tensors(self._windows(X)))
-        network = self.network(self.n_features_in_)
-        _, on_inputs, on_steps = network.explain(self._weights([self]), x, padding)
-        return torch.cat(on_inputs).permute(2, 0, 1).cpu().numpy(), on_steps[0].T.cpu().numpy()
+        network, w = self.network(self.n_features_in_), self._weights([self])
+        arrays = (
+            a[None].to(device).split(ROWS_AT_ONCE, 1) for a in self._tensors(self._windows(X))
+        )
+        parts = [network.explain(w, *part)[1:] for part in zip(*arrays, strict=True)]
+        on_inputs, on_steps = (torch.cat(each, -1)[0].cpu() for each in zip(*parts, strict=True))
+        return on_inputs.numpy().T, on_steps.numpy().T

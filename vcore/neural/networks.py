@@ -1,9 +1,12 @@
 """The architectures, as functions of a stack's weights.
 
-Each maps windows (members, rows, steps, inputs) and their padding (members, rows, steps) to
-(members, rows). `noise` is uniform, (members, `noise_width`, rows), and None outside training.
+Each maps windows (members, rows, steps, inputs) to (members, rows). `present` is (members, rows,
+steps), and like the windows is zero on padding. `noise` is (members, `noise_width`, rows), or None
+outside training. `w` is in the order of `shapes`, and so are the gradients that `Back` makes, once,
+from the output's.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -11,23 +14,17 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from vcore.neural import layers
-from vcore.neural.layers import SHUT, Shape, Shapes, Weights, linear, linear_shapes
+from vcore.neural import recurrent
+from vcore.neural.attention import AttentiveLSTM
+from vcore.neural.feedforward import Pass, dense_shapes
+from vcore.neural.layers import Shape, Shapes, Weights, linear, linear_shapes
+
+Back = Callable[[Tensor], Sequence[Tensor]]
 
 
-def dense_shapes(name: str, widths: tuple[int, ...]) -> Shapes:
-    """Return the shapes of dense layers that lead from the first width to the last."""
-    shapes: Shapes = {}
-    for depth, (inputs, outputs) in enumerate(pairwise(widths)):
-        shapes |= linear_shapes(f"{name}{depth}", inputs, outputs)
-    return shapes
-
-
-def dense(w: Weights, name: str, x: Tensor, n_hidden: int) -> Tensor:
-    """Apply `n_hidden` ReLU layers, then a linear one."""
-    for depth in range(n_hidden):
-        x = linear(w, f"{name}{depth}", x).relu_()
-    return linear(w, f"{name}{n_hidden}", x)
+def _closed(present: Tensor) -> Tensor:
+    """Return what, added to attention's scores, gives padding a weight of exactly zero."""
+    return (present - 1) * 1e4
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,7 @@ class Sequential:
 
     def shapes(self) -> Shapes:
         widths = (self.inputs, *self.recurrent)
-        cell_shapes = layers.lstm_shapes if self.cell == "lstm" else layers.gru_shapes
+        cell_shapes = recurrent.lstm_shapes if self.cell == "lstm" else recurrent.gru_shapes
         shapes: Shapes = {}
         for depth, (inputs, hidden) in enumerate(pairwise(widths)):
             shapes |= cell_shapes(f"cell{depth}", inputs, hidden, self.steps)
@@ -61,27 +58,52 @@ class Sequential:
             shapes |= linear_shapes(name, widths[-1], widths[-1])
         return shapes | dense_shapes("dense", (widths[-1], *self.dense, 1))
 
-    def __call__(self, w: Weights, x: Tensor, padding: Tensor, noise: Tensor | None) -> Tensor:
-        x, closed = x.permute(0, 3, 2, 1), SHUT * padding.mT
-        cell = layers.lstm if self.cell == "lstm" else layers.gru
-        kept = None
-        if noise is not None and self.dropout:
-            kept = (noise.ge(self.dropout) / (1 - self.dropout)).split(self.recurrent, 1)
-        for depth in range(len(self.recurrent)):
-            x = cell(w, f"cell{depth}", x, closed)
-            x = x if kept is None else x * kept[depth].unsqueeze(2)
-        last = x.squeeze(2) if self.steps == 1 else x[:, :, -1]
-        if self.heads:
-            last = last + self._self_attention(w, x, last, closed)
-        return dense(w, "dense", last, len(self.dense)).squeeze(1)
+    def noise(self, uniform: Tensor) -> Tensor:
+        """Turn uniform numbers into dropout's factors."""
+        return uniform.ge(self.dropout) / (1 - self.dropout)
 
-    def _self_attention(self, w: Weights, x: Tensor, last: Tensor, closed: Tensor) -> Tensor:
+    def __call__(
+        self, w: Weights, x: Tensor, present: Tensor, noise: Tensor | None
+    ) -> tuple[Tensor, Back]:
+        kept = noise.split(self.recurrent, 1) if noise is not None and self.dropout else ()
+        cells = [f"cell{depth}" for depth in range(len(self.recurrent))]
+        if not cells or (self.steps == 1 and self.cell == "lstm"):
+            traced, head = None, Pass(w, "dense", x[:, :, -1].mT, len(self.dense), cells, kept)
+        else:
+            with torch.enable_grad():
+                traced = self._remember(w, x.permute(0, 3, 2, 1), present.mT, cells, kept)
+            head = Pass(w, "dense", traced.detach(), len(self.dense))
+
+        def back(d: Tensor) -> Sequence[Tensor]:
+            slopes = head.slopes(d.unsqueeze(1))
+            written = head.on_weights(slopes)
+            if traced is None:
+                return written
+            earlier = list(w.values())[: -len(written)]
+            return *torch.autograd.grad(traced, earlier, head.on_input(slopes[0])), *written
+
+        return head.output.squeeze(1), back
+
+    def _remember(
+        self, w: Weights, x: Tensor, present: Tensor, cells: list[str], kept: Sequence[Tensor]
+    ) -> Tensor:
+        cell = recurrent.lstm if self.cell == "lstm" else recurrent.gru
+        for depth, name in enumerate(cells):
+            whole = self.heads > 0 or name != cells[-1]
+            x = cell(w, name, x, present, whole)
+            if kept:
+                x = x * (kept[depth].unsqueeze(2) if whole else kept[depth])
+        return self._self_attention(w, x, present) if self.heads else x
+
+    def _self_attention(self, w: Weights, x: Tensor, present: Tensor) -> Tensor:
+        last = x[:, :, -1]
         query, key, value = (
             linear(w, name, source).unflatten(1, (self.heads, -1))
             for name, source in (("query", last.unsqueeze(2)), ("key", x), ("value", x))
         )
-        score = (query * key).sum(2) / key.shape[2] ** 0.5 + closed.unsqueeze(1)
-        return linear(w, "mix", (score.softmax(2).unsqueeze(2) * value).sum(3).flatten(1, 2))
+        score = (query * key).sum(2) / key.shape[2] ** 0.5 + _closed(present).unsqueeze(1)
+        attended = (score.softmax(2).unsqueeze(2) * value).sum(3)
+        return last + linear(w, "mix", attended.flatten(1, 2))
 
 
 @dataclass(frozen=True)
@@ -96,6 +118,7 @@ class DualAttention:
     hidden: int
     past_targets: bool = False
     noise_width = 0
+    noise = staticmethod(torch.clone)
 
     @property
     def row_size(self) -> int:
@@ -119,46 +142,46 @@ class DualAttention:
             **linear_shapes("output", hidden, 1),
         }
 
-    def __call__(self, w: Weights, x: Tensor, padding: Tensor, noise: Tensor | None) -> Tensor:
-        return self.explain(w, x, padding)[0]
+    def __call__(
+        self, w: Weights, x: Tensor, present: Tensor, noise: Tensor | None
+    ) -> tuple[Tensor, Back]:
+        with torch.enable_grad():
+            output = self.explain(w, x, present)[0]
+        return output.detach(), lambda d: torch.autograd.grad(output, list(w.values()), d)
 
-    def explain(
-        self, w: Weights, x: Tensor, padding: Tensor
-    ) -> tuple[Tensor, list[Tensor], Tensor]:
+    def explain(self, w: Weights, x: Tensor, present: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return the output, each step's input attention, and the final temporal attention."""
-        x, closed = x.permute(0, 2, 3, 1).contiguous(), (SHUT * padding.mT).contiguous()
-        drivers = x[:, :, : self.inputs - self.past_targets]
-        encoded, on_inputs = self._encode(w, drivers, closed)
-        output, on_steps = self._decode(w, encoded, x[:, :, -1], closed)
+        x, present = x.permute(0, 2, 3, 1).contiguous(), present.mT.contiguous()
+        encoded, on_inputs = self._encode(w, x[:, :, : self.inputs - self.past_targets], present)
+        output, on_steps = self._decode(w, encoded, x[:, :, -1], present)
         return output, on_inputs, on_steps
 
-    def _encode(self, w: Weights, x: Tensor, closed: Tensor) -> tuple[Tensor, list[Tensor]]:
-        keys = linear(w, "input_key", x, scale=2)
-        state, hidden, attention = None, [], []
-        for step, shut in zip(x.unbind(1), closed.split(1, 1), strict=True):
-            query = layers.query(w, "input_query", state)
-            attention.append(layers.attend(keys, query, w["input_score"]))
-            state = layers.lstm_step(w, "encoder", attention[-1] * step, state, shut)
-            hidden.append(state[0])
-        return torch.stack(hidden, 2), attention
+    def _matrix(self, w: Weights, name: str) -> Tensor:
+        on_input, on_hidden = w[name].split([w[name].shape[2] - self.hidden, self.hidden], 2)
+        return torch.cat([on_input, w[f"{name}.bias"], on_hidden], 2)
+
+    def _encode(self, w: Weights, x: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        keys, none_closed = linear(w, "input_key", x), torch.zeros_like(x[:, 0])
+        attending = keys, w["input_query"], w["input_score"], none_closed
+        matrix = self._matrix(w, "encoder")
+        hidden, paid = AttentiveLSTM.apply(matrix, present, x.transpose(1, 2), *attending)
+        return hidden[:, :, 1:].contiguous(), paid[:, :, :-1]
 
     def _decode(
-        self, w: Weights, encoded: Tensor, past: Tensor, closed: Tensor
+        self, w: Weights, encoded: Tensor, past: Tensor, present: Tensor
     ) -> tuple[Tensor, Tensor]:
-        keys = linear(w, "time_key", encoded, scale=2)
+        keys, fed = linear(w, "time_key", encoded), present[:, :-1]
+        attending = keys, w["time_query"], w["time_score"], _closed(present)
         # The decoder reads the context only through one linear output, so take that first.
-        summaries = linear(w, "summary", encoded).squeeze(1)
-        state, attention = None, layers.attend(keys, None, w["time_score"], closed)
-        for step in range(self.steps - 1):
-            read = (attention * summaries).sum(1, keepdim=True)
-            if self.past_targets:
-                read = read + w["past"] * past[:, step + 1, None]
-            state = layers.lstm_step(w, "decoder", read, state, closed[:, step, None])
-            query = layers.query(w, "time_query", state)
-            attention = layers.attend(keys, query, w["time_score"], closed)
+        read = linear(w, "summary", encoded).transpose(1, 2)
+        if self.past_targets:
+            # Attention sums to one, so what is added to every item is added to their mean.
+            read = read + (w["past"] * past[:, 1:]).unsqueeze(1)
+        matrix = self._matrix(w, "decoder")
+        hidden, paid = AttentiveLSTM.apply(matrix, fed, read * fed.unsqueeze(1), *attending)
+        attention = paid[:, :, -1]
         context = (attention.unsqueeze(1) * encoded).sum(2)
-        last = torch.zeros_like(context) if state is None else state[0]
-        joint = linear(w, "joint", torch.cat([last, context], 1))
+        joint = linear(w, "joint", torch.cat([hidden[:, :, -1], context], 1))
         return linear(w, "output", joint).squeeze(1), attention
 
 

@@ -1,12 +1,16 @@
 """A network's weights as one flat vector, and the optimisers that step a stack of them."""
 
-from typing import Literal, NamedTuple
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from vcore.neural.layers import Shapes, Weights
+
+_PLAIN = {"weight_decay": 0, "amsgrad": False, "maximize": False}
 
 
 class Parameters(NamedTuple):
@@ -35,7 +39,7 @@ def unpack(value: Tensor, shapes: Shapes) -> Weights:
 
 
 class Optimiser(NamedTuple):
-    """Adam or RMSprop, as `torch.optim` defines them. RMSprop takes the second beta as alpha."""
+    """Adam or RMSprop, as `torch.optim` defines them. RMSprop's betas are (0, alpha)."""
 
     name: Literal["adam", "rmsprop"] = "adam"
     learning_rate: float = 1e-3
@@ -44,18 +48,35 @@ class Optimiser(NamedTuple):
 
     def step(self, stack: Parameters, gradient: Tensor, active: Tensor) -> None:
         """Step the members whose `active` is 1, and leave those at 0 exactly as they are."""
-        first, second = self.betas
+        (self.fused if gradient.is_cpu else self.masked)(stack, gradient, active)
         stack.steps.add_(active)
-        spread = gradient * gradient
-        torch.sqrt(stack.square.lerp_(spread, active * (1 - second)), out=spread)
-        if self.name == "rmsprop":
-            # An idle member has no rows, so its gradient is zero.
-            stack.value.addcdiv_(gradient, spread.add_(self.eps), value=-self.learning_rate)
-            return
+
+    def fused(self, stack: Parameters, gradient: Tensor, active: Tensor) -> None:
+        """Use torch's one-pass kernel, on each run of neighbours that have taken as many steps."""
+        runs, stop = [], 0
+        members = zip(active.tolist(), stack.steps.tolist(), strict=True)
+        for ((due,), (steps,)), alike in groupby(members):
+            start, stop = stop, stop + len(list(alike))
+            if due:
+                tensors = stack.value, gradient, stack.mean, stack.square
+                taken = torch.scalar_tensor(steps + self._head_start)
+                runs.append([*(tensor[start:stop] for tensor in tensors), taken])
+        if runs:
+            values, gradients, means, squares, counts = map(list, zip(*runs, strict=True))
+            settings: dict[str, Any] = {"lr": self.learning_rate, "eps": self.eps, **_PLAIN}
+            settings["beta1"], settings["beta2"] = self.betas
+            adam(values, gradients, means, squares, [], counts, fused=True, **settings)
+
+    def masked(self, stack: Parameters, gradient: Tensor, active: Tensor) -> None:
+        """Use arithmetic alone, since a CUDA graph cannot ask who is active."""
+        (first, second), steps = self.betas, stack.steps + (1 + self._head_start)
         stack.mean.lerp_(gradient, active * (1 - first))
-        steps = stack.steps.clamp(min=1)
-        correction = (1 - second**steps).sqrt_()
-        move = torch.div(stack.mean, spread.add_(self.eps * correction), out=spread)
-        stack.value.addcmul_(
-            move, active * correction / (1 - first**steps), value=-self.learning_rate
-        )
+        stack.square.lerp_(gradient * gradient, active * (1 - second))
+        spread = (stack.square / (1 - second**steps)).sqrt_().add_(self.eps)
+        rate = active / (1 - first**steps)
+        stack.value.addcmul_(stack.mean / spread, rate, value=-self.learning_rate)
+
+    @property
+    def _head_start(self) -> float:
+        """RMSprop is Adam without momentum, and so far on that it needs no bias correction."""
+        return torch.inf if self.name == "rmsprop" else 0

@@ -15,24 +15,35 @@ from torch.nn.utils.rnn import pad_sequence
 from vcore.evaluation.inputs import matrix, standard
 from vcore.neural import devices, parameters
 from vcore.neural.layers import Weights
+from vcore.neural.learning import Descend, Member, Objective, Schedule
 from vcore.neural.networks import Network
 from vcore.neural.stack import Stackable, partial_fit_all, predict_all
-from vcore.neural.trainer import Member, Objective, Schedule, by_autograd, train
+from vcore.neural.trainer import train
 from vcore.neural.windows import windows
 
-_ROWS_AT_ONCE = 256
+ROWS_AT_ONCE = 256
 
 
 def _squared_error(network: Network) -> Objective:
-    def loss(w: Weights, batch: Sequence[Tensor], noise: Tensor | None) -> Tensor:
-        x, padding, y = batch
-        return (network(w, x, padding, noise) - y).square()
+    def step(
+        w: Weights, batch: Sequence[Tensor], noise: Tensor, shares: Tensor, descend: Descend
+    ) -> Tensor:
+        x, present, y = batch
+        output, back = network(w, x, present, noise)
+        error = output - y
+        descend(0, back((error + error).mul_(shares)))
+        return error * error
+
+    def held_out(w: Weights, batch: Sequence[Tensor], noise: Tensor) -> Tensor:
+        x, present, y = batch
+        return (network(w, x, present, None)[0] - y).square()
 
     return Objective(
         groups=(network.shapes(),),
-        phases=((0, by_autograd(loss, network.shapes())),),
-        held_out=lambda w, batch, noise: loss(w, batch, None),
+        step=step,
+        held_out=held_out,
         score=lambda trained, held_out: held_out,
+        noise=network.noise,
         noise_width=network.noise_width,
         row_size=network.row_size,
     )
@@ -93,7 +104,7 @@ class NeuralRegressor(Stackable, RegressorMixin, BaseEstimator):
     def _tensors(self, framed: np.ndarray, y: Any = None) -> list[Tensor]:
         centre, spread = self.x_scale_
         padding = np.isnan(framed[..., 0])
-        arrays = [np.where(padding[..., None], 0, (framed - centre) / spread), padding]
+        arrays = [np.where(padding[..., None], 0, (framed - centre) / spread), ~padding]
         if y is not None:
             y = np.asarray(y, float)
             if y.shape != (len(framed),) or not np.isfinite(y).all():
@@ -144,18 +155,18 @@ class NeuralRegressor(Stackable, RegressorMixin, BaseEstimator):
         @torch.no_grad()
         def work(piece: Sequence[int]) -> None:
             w = self._weights([models[number] for number in piece])
-            x, padding = (
-                pad_sequence(list(arrays), batch_first=True).to(device).split(_ROWS_AT_ONCE, 1)
+            x, present = (
+                pad_sequence(list(arrays), batch_first=True).to(device).split(ROWS_AT_ONCE, 1)
                 for arrays in zip(*(inputs[number] for number in piece), strict=True)
             )
             output = torch.cat(
-                [network(w, *part, None) for part in zip(x, padding, strict=True)], 1
+                [network(w, *part, None)[0] for part in zip(x, present, strict=True)], 1
             )
             for number, row in zip(piece, output.cpu().numpy(), strict=True):
                 centre, spread = models[number].y_scale_
                 found[number][:] = row[: len(found[number])].astype(float) * spread + centre
 
         largest = max((x for x, _ in inputs), key=len)
-        size = min(len(largest), _ROWS_AT_ONCE) * network.row_size + 4 * largest.numel()
+        size = min(len(largest), ROWS_AT_ONCE) * network.row_size + 4 * largest.numel()
         devices.in_pieces(work, range(len(models)), size, device)
         return found

@@ -7,6 +7,7 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lars_path_gram
 
@@ -19,7 +20,7 @@ def sparse_code(gram: np.ndarray, moment: np.ndarray, mu: float) -> np.ndarray:
     """Return the s that minimises sᵀ·gram·s - 2·momentᵀs + mu·Σ|s|."""
     # LARS stops within an absolute 1e-7 of its penalty, so make the penalty one.
     scale = 2 / mu
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
         # Early on, the columns are collinear. LARS then drops one, which is what we want.
         warnings.simplefilter("ignore", ConvergenceWarning)
         path = lars_path_gram(
