@@ -97,7 +97,7 @@ class Batches:
         places = self.starts[1, self.live, None] + np.arange(start, stop) * self.width % _POOL
         return self.noise(torch.from_numpy(places).to(self.device))
 
-    def stop(self, stopped: np.ndarray) -> None:
+    def stop(self, stopped: list[int]) -> None:
         """Give these members' rows no share of the loss, which leaves their weights as they are."""
         self.shares[:, stopped] = 0
 

@@ -35,7 +35,7 @@ class Objective:
     groups: tuple[Shapes, ...]
     step: Step
     held_out: Loss
-    score: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    score: Callable[[float, float], float]
     noise: Callable[[Tensor], Tensor]
     noise_width: int
     row_size: int

@@ -54,13 +54,12 @@ class Optimiser(NamedTuple):
     def fused(self, stack: Parameters, gradient: Tensor, active: Tensor) -> None:
         """Use torch's one-pass kernel, on each run of neighbours that have taken as many steps."""
         runs, stop = [], 0
-        members = zip(active.tolist(), stack.steps.tolist(), strict=True)
-        for ((due,), (steps,)), alike in groupby(members):
+        taken = [steps + self._head_start for (steps,) in stack.steps.tolist()]
+        for ((due,), steps), alike in groupby(zip(active.tolist(), taken, strict=True)):
             start, stop = stop, stop + len(list(alike))
             if due:
                 tensors = stack.value, gradient, stack.mean, stack.square
-                taken = torch.scalar_tensor(steps + self._head_start)
-                runs.append([*(tensor[start:stop] for tensor in tensors), taken])
+                runs.append([*(tensor[start:stop] for tensor in tensors), torch.tensor(steps)])
         if runs:
             values, gradients, means, squares, counts = map(list, zip(*runs, strict=True))
             settings: dict[str, Any] = {"lr": self.learning_rate, "eps": self.eps, **_PLAIN}

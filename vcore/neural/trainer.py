@@ -4,6 +4,9 @@ A member has its own rows, shuffles, noise, optimiser state and stopping point.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+from math import inf, nan
 
 import numpy as np
 import torch
@@ -35,12 +38,19 @@ def train(
     )
 
 
-class _Stack:
-    """Members in training.
+@dataclass
+class _Progress:
+    """A member, how many `rows` it meets in an epoch, and how near it is to stopping."""
 
-    Tensors have a row for each member still in the stack, whose numbers are `self.live`. Arrays
-    have one for every member.
-    """
+    member: Member
+    rows: int
+    best: float = inf
+    waited: int = 0
+    running: bool = True
+
+
+class _Stack:
+    """Members in training. Every tensor has a row for each of `self.live`."""
 
     def __init__(
         self,
@@ -49,10 +59,9 @@ class _Stack:
         schedule: Schedule,
         device: torch.device,
     ) -> None:
-        self.members, self.objective, self.schedule = members, objective, schedule
+        self.objective, self.schedule = objective, schedule
         self.device, self.batches = device, Batches(members, objective, schedule, device)
-        self.live, self.running = np.arange(len(members)), np.ones(len(members), bool)
-        self.best, self.waited = np.full(len(members), np.inf), np.zeros(len(members), int)
+        self.live = list(map(_Progress, members, self.batches.used.tolist()))
 
         def stacked(tensors: Sequence[Tensor]) -> Tensor:
             return torch.stack([tensor.to(device) for tensor in tensors])
@@ -100,7 +109,7 @@ class _Stack:
         schedule, batches, checked = self.schedule, self.batches, 0
         fixed = devices.replays(self.device)
         step = devices.graphed(self._step) if fixed else self._step
-        block = max(1, _KEYS_PER_DRAW // (len(self.members) * batches.longest))
+        block = max(1, _KEYS_PER_DRAW // (len(self.live) * batches.longest))
         for epoch in range(schedule.epochs):
             if epoch % block == 0:
                 batches.draw(min(block, schedule.epochs - epoch))
@@ -110,33 +119,36 @@ class _Stack:
                 continue
             self._check(epoch + 1 - checked, epoch + 1 >= min(schedule.warm_up, schedule.epochs))
             checked = epoch + 1
-            if not self.running.any():
+            running = [progress.running for progress in self.live]
+            if not any(running):
                 break
-            if not fixed and self.running.sum() <= 0.9 * len(self.live):
-                self._retire(self.running[self.live])
+            if not fixed and sum(running) <= 0.9 * len(running):
+                self._retire(np.array(running))
         self._retire(np.zeros(len(self.live), bool))
 
     def _check(self, epochs: int, counts: bool) -> None:
         """Record the losses of the latest `epochs`, keep the best weights, and stop who must."""
-        live, running = self.live, self.running[self.live]
-        trained = score = self.loss.cpu().numpy() / (epochs * self.batches.used[live])
+        trained = self.loss.tolist()
         self.loss.zero_()
-        held = np.full_like(trained, np.nan)
-        if self.held_out:
-            held = self._held_out_loss().cpu().numpy()
-            score = self.objective.score(trained, held)
-        for place in np.flatnonzero(running):
-            self.members[live[place]].losses.append((trained[place], held[place]))
-        if not counts:
-            return
-        better = running & (score < self.best[live])
-        self.best[live[better]] = score[better]
-        self.waited[live] = np.where(better, 0, self.waited[live] + 1)
+        held = self._held_out_loss().tolist() if self.held_out else [nan] * len(trained)
+        improved, stopped = [], []
+        for place, progress in enumerate(self.live):
+            if not progress.running:
+                continue
+            losses = trained[place] / (epochs * progress.rows), held[place]
+            progress.member.losses.append(losses)
+            if not counts:
+                continue
+            progress.waited += 1
+            if (score := self.objective.score(*losses) if self.kept else losses[0]) < progress.best:
+                progress.best, progress.waited = score, 0
+                improved.append(place)
+            if progress.waited >= (self.schedule.patience or inf):
+                progress.running = False
+                stopped.append(place)
         for kept, group in zip(self.kept, self.groups, strict=False):
-            kept[better] = group.value[better]
-        stopped = running & (self.waited[live] >= (self.schedule.patience or np.inf))
-        if stopped.any():
-            self.running[live[stopped]] = False
+            kept[improved] = group.value[improved]
+        if stopped:
             self.batches.stop(stopped)
 
     def _held_out_loss(self) -> Tensor:
@@ -150,7 +162,7 @@ class _Stack:
         """Hand their weights to the members that do not stay, and drop them from the stack."""
         values = self.kept or [group.value for group in self.groups]
         for place in np.flatnonzero(~stays):
-            self.members[self.live[place]].parameters = [
+            self.live[place].member.parameters = [
                 Parameters(*(tensor[place].clone() for tensor in (value, *group[1:])))
                 for value, group in zip(values, self.groups, strict=True)
             ]
@@ -161,7 +173,7 @@ class _Stack:
         def staying(tensors: Sequence[Tensor]) -> list[Tensor]:
             return [tensor.index_select(0, places) for tensor in tensors]
 
-        self.live, self.loss = self.live[stays], self.loss[places]
+        self.live, self.loss = list(compress(self.live, stays)), self.loss[places]
         self.groups = [Parameters(*staying(group)) for group in self.groups]
         self.kept, self.held_out = staying(self.kept), staying(self.held_out)
         self.batches.keep(stays)
