@@ -30,8 +30,6 @@ def cell_weights(name, cell, steps):
         found[f"{name}.hidden.bias"] = hidden_bias[:, None]
         return found if steps == 1 else found | {f"{name}.hidden": on_hidden}
     bias = (bias + hidden_bias.detach())[:, None]
-    if steps > 1 and isinstance(cell, nn.LSTM):
-        return {name: torch.cat([on_input, bias], 1), f"{name}.hidden": on_hidden}
     if steps > 1:
         return {name: torch.cat([on_input, on_hidden], 1), f"{name}.bias": bias}
     kept = torch.arange(len(bias)) // cell.hidden_size != 1  # all but the forget gate

@@ -58,7 +58,7 @@ class AttentiveLSTM(torch.autograd.Function):
 
     Args:
         matrix: The gates' weights on [weighed items, `present`, h].
-        present: (members, steps, rows). As in `recurrent.lstm`, its weight is the bias.
+        present: (members, steps, rows). Its weight is the bias: see `lstm_matrices`.
         values: The items, (members, items, steps, rows), zero on padding. If `matrix` has one
             column for them all, they are summed.
         keys: (members, width, items, rows).

@@ -156,14 +156,10 @@ class DualAttention:
         output, on_steps = self._decode(w, encoded, x[:, :, -1], present)
         return output, on_inputs, on_steps
 
-    def _matrix(self, w: Weights, name: str) -> Tensor:
-        on_input, on_hidden = w[name].split([w[name].shape[2] - self.hidden, self.hidden], 2)
-        return torch.cat([on_input, w[f"{name}.bias"], on_hidden], 2)
-
     def _encode(self, w: Weights, x: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         keys, none_closed = linear(w, "input_key", x), torch.zeros_like(x[:, 0])
         attending = keys, w["input_query"], w["input_score"], none_closed
-        matrix = self._matrix(w, "encoder")
+        matrix = torch.cat(recurrent.lstm_matrices(w, "encoder"), 2)
         hidden, paid = AttentiveLSTM.apply(matrix, present, x.transpose(1, 2), *attending)
         return hidden[:, :, 1:].contiguous(), paid[:, :, :-1]
 
@@ -177,7 +173,7 @@ class DualAttention:
         if self.past_targets:
             # Attention sums to one, so what is added to every item is added to their mean.
             read = read + (w["past"] * past[:, 1:]).unsqueeze(1)
-        matrix = self._matrix(w, "decoder")
+        matrix = torch.cat(recurrent.lstm_matrices(w, "decoder"), 2)
         hidden, paid = AttentiveLSTM.apply(matrix, fed, read * fed.unsqueeze(1), *attending)
         attention = paid[:, :, -1]
         context = (attention.unsqueeze(1) * encoded).sum(2)

@@ -6,7 +6,6 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
 
 from vcore.neural.layers import Shapes, Weights
 
@@ -52,19 +51,18 @@ class Optimiser(NamedTuple):
         stack.steps.add_(active)
 
     def fused(self, stack: Parameters, gradient: Tensor, active: Tensor) -> None:
-        """Use torch's one-pass kernel, on each run of neighbours that have taken as many steps."""
-        runs, stop = [], 0
-        taken = [steps + self._head_start for (steps,) in stack.steps.tolist()]
-        for ((due,), steps), alike in groupby(zip(active.tolist(), taken, strict=True)):
+        """Use torch's one-pass kernel, on each run of neighbours at the same step number."""
+        numbers = [steps + 1 + self._head_start for (steps,) in stack.steps.tolist()]
+        settings: dict[str, Any] = {"lr": self.learning_rate, "eps": self.eps, **_PLAIN}
+        settings["beta1"], settings["beta2"] = self.betas
+        tensors, stop = (stack.value, gradient, stack.mean, stack.square), 0
+        for ((due,), number), alike in groupby(zip(active.tolist(), numbers, strict=True)):
             start, stop = stop, stop + len(list(alike))
             if due:
-                tensors = stack.value, gradient, stack.mean, stack.square
-                runs.append([*(tensor[start:stop] for tensor in tensors), torch.tensor(steps)])
-        if runs:
-            values, gradients, means, squares, counts = map(list, zip(*runs, strict=True))
-            settings: dict[str, Any] = {"lr": self.learning_rate, "eps": self.eps, **_PLAIN}
-            settings["beta1"], settings["beta2"] = self.betas
-            adam(values, gradients, means, squares, [], counts, fused=True, **settings)
+                run = tensors if stop - start == len(numbers) else [t[start:stop] for t in tensors]
+                value, slope, mean, square = ([tensor] for tensor in run)
+                count = [torch.scalar_tensor(number, dtype=torch.float32)]
+                torch._fused_adam_(value, slope, mean, square, [], count, **settings)
 
     def masked(self, stack: Parameters, gradient: Tensor, active: Tensor) -> None:
         """Use arithmetic alone, since a CUDA graph cannot ask who is active."""

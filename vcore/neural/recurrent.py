@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from vcore.neural.layers import Shape, Shapes, Weights, linear, linear_shapes, tanh
+from vcore.neural.layers import Shapes, Weights, linear, linear_shapes, tanh
 
 through_sigmoid = torch.ops.aten.sigmoid_backward.grad_input
 through_tanh = torch.ops.aten.tanh_backward.grad_input
@@ -72,24 +72,28 @@ class _Cell(torch.autograd.Function):
 
 
 def lstm_shapes(name: str, inputs: int, hidden: int, steps: int) -> Shapes:
-    """Return an LSTM's shapes: gates i, f, g, o on [input, 1] and on h, or i, g, o for one step."""
+    """Return an LSTM's shapes: gates i, f, g, o on [input, hidden], or i, g, o for one step."""
     if steps == 1:
         return linear_shapes(name, inputs, 3 * hidden, hidden)
-    return {
-        name: Shape(4 * hidden, inputs + 1, hidden),
-        f"{name}.hidden": Shape(4 * hidden, hidden, hidden),
-    }
+    return linear_shapes(name, inputs + hidden, 4 * hidden, hidden)
 
 
-def lstm(w: Weights, name: str, x: Tensor, present: Tensor, whole: bool) -> Tensor:
-    """Run an LSTM over two steps or more.
+def lstm_matrices(w: Weights, name: str) -> tuple[Tensor, Tensor]:
+    """Return the gates' weights on [input, `present`] and on the hidden state.
 
     The bias is the weight of `present`. So on padding the gates read only zeros, g is zero, and
     the state stays zero.
     """
+    _, gates, columns = w[name].shape
+    on_input, on_hidden = w[name].split_with_sizes([columns - gates // 4, gates // 4], 2)
+    return torch.cat([on_input, w[f"{name}.bias"]], 2), on_hidden
+
+
+def lstm(w: Weights, name: str, x: Tensor, present: Tensor, whole: bool) -> Tensor:
+    """Run an LSTM over two steps or more."""
     run = _lstm_by_member if x.is_cpu else lstm_unrolled
     inputs = torch.cat([x.permute(0, 2, 3, 1), present.unsqueeze(3)], 3)
-    return run(w[name], w[f"{name}.hidden"], inputs, whole)
+    return run(*lstm_matrices(w, name), inputs, whole)
 
 
 def lstm_unrolled(on_input: Tensor, on_hidden: Tensor, x: Tensor, whole: bool) -> Tensor:
@@ -105,9 +109,10 @@ def lstm_unrolled(on_input: Tensor, on_hidden: Tensor, x: Tensor, whole: bool) -
 def _lstm_by_member(on_input: Tensor, on_hidden: Tensor, x: Tensor, whole: bool) -> Tensor:
     """Run an LSTM on torch's fused kernel, which no batched product beats on a CPU."""
     zero = x.new_zeros(1, x.shape[2], on_hidden.shape[2])
+    members = x.unbind(), on_input.unbind(), on_hidden.contiguous().unbind()
     outputs = [
         torch.lstm(rows, (zero, zero), own, False, 1, 0.0, True, False, False)
-        for rows, *own in zip(x.unbind(), on_input.unbind(), on_hidden.unbind(), strict=True)
+        for rows, *own in zip(*members, strict=True)
     ]
     if whole:
         return torch.stack([sequence for sequence, _, _ in outputs]).permute(0, 3, 1, 2)
