@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from sklearn.base import clone
+from sklearn.dummy import DummyRegressor
 
 from vcore.data import samples, series
 from vcore.data.glossary import label
@@ -187,18 +188,25 @@ first = [
 # %%
 blocks = dict(zip(("training", "test"), split(drawn[home[0]]), strict=True))
 bases = [j.base[inputs] for j in first], [j.base[j.analyte] for j in first]
+fitted = list(zip(first, fit_all([clone(j.model) for j in first], *bases), strict=True))
+entrants = [(j.labels, j.analyte, model) for j, model in fitted] + [
+    (j.labels | {"model": "baseline"}, j.analyte, DummyRegressor().fit(X, y))
+    for j, X, y in zip(first, *bases, strict=True)
+    if j.labels["model"] == "paper"
+]
 development = pd.DataFrame(
     record
-    for j, model in zip(first, fit_all([clone(j.model) for j in first], *bases), strict=True)
+    for labels, analyte, model in entrants
     for block, rows in blocks.items()
     for record in metrics.records(
-        metrics.scores(rows[j.analyte], model.predict(rows[inputs])),
-        **j.labels,
-        analyte=j.analyte,
+        metrics.scores(rows[analyte], model.predict(rows[inputs])),
+        **labels,
+        analyte=analyte,
         average=block,
     )
 )
 table = by_metric(development, ["model"]).rename_axis(["Model", "Rows"])
+table = table.rename({shown["baseline"]: "training mean"})
 page.table(table, "Model development, on generated rows: mean ± SD over the viruses", folded=True)
 
 # %%

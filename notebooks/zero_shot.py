@@ -110,8 +110,21 @@ def by_metric(scores: pd.DataFrame, rows: list[str]) -> pd.DataFrame:
     return table.rename_axis([row.capitalize() for row in rows], columns=None)
 
 
+def on_generated_rows(scores: pd.DataFrame, cases: list[Case], rows: list[str]) -> pd.DataFrame:
+    """The four metrics, beside the error of guessing the mean of the real rows."""
+    naive = bench.score({case: PooledRidge(bench, case, slopes=False) for case in cases})
+    ours, guessed = (
+        by_metric(with_route(each).query("split == 'generated'"), rows) for each in (scores, naive)
+    )
+    return ours.assign(**{"RMSE of the mean": guessed["RMSE"]})
+
+
+def with_route(scores: pd.DataFrame) -> pd.DataFrame:
+    return scores.assign(route=scores["source"] + " → " + scores["target"])
+
+
 page.table(
-    by_metric(development.query("split == 'generated'"), ["generator"]),
+    on_generated_rows(development, list(at_home), ["generator"]),
     "Model development, on the source's generated test rows: mean ± SD over sources and targets",
 )
 
@@ -130,12 +143,12 @@ arms = {
     "selected on target": bench.select_on_target(frozen, retraining),
 }
 transfer = pd.concat(bench.score(models, model="paper", arm=arm) for arm, models in arms.items())
-transfer["route"] = transfer["source"] + " → " + transfer["target"]
+transfer = with_route(transfer)
 
 # %% tags=["hide-input"]
-papers_way = transfer.query("split == 'generated' and arm == 'selected on target'")
+papers_way = transfer.query("arm == 'selected on target'")
 page.table(
-    by_metric(papers_way, ["route", "generator"]),
+    on_generated_rows(papers_way, cases, ["route", "generator"]),
     "Transfer scored in the paper's way: selected on the target, and tested on its generated rows",
 )
 r2 = transfer.query("metric == 'r2' and generator in ('MMCM', 'copula')")

@@ -42,6 +42,14 @@ def test_a_planted_distribution_is_recovered(name):
     assert spearmanr(drawn).statistic == pytest.approx(0.79, abs=0.15)
 
 
+def test_the_copula_s_margins_are_the_real_rows_hazen_quantiles():
+    real, levels = np.random.default_rng(0).lognormal(size=(7, 2)), np.linspace(0.1, 0.9, 17)
+    drawn = Copula().fit(real).sample(100_000).to_numpy()
+    expected = np.quantile(real, levels, axis=0, method="hazen")
+    below = (drawn <= expected[:, None]).mean(1)
+    assert np.abs(below - levels[:, None]).max() < 0.006  # four standard errors
+
+
 def test_chains_follow_the_counted_transitions():
     """The ring 0, 0, 0, 1 has counts 0→0: 2, 0→1: 1, 1→0: 1 and 1→1: 0."""
     ring = np.array([[0.0], [0], [0], [1]])

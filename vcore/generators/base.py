@@ -29,9 +29,10 @@ class Generator(BaseEstimator):
     def sample(self, n_samples: int = 2000) -> pd.DataFrame:
         """Draw rows. With a fixed `random_state`, every call draws the same ones."""
         drawn = self._draw(n_samples, np.random.default_rng(self.random_state))
-        rows = np.where(self.constant_, 0, drawn) * self.scale_[1] + self.scale_[0]
-        rows = np.where(self.positive_, np.abs(rows), rows)
-        return pd.DataFrame(rows, columns=getattr(self, "feature_names_in_", None))
+        rows = drawn * np.where(self.constant_, 0, self.scale_[1])
+        rows += self.scale_[0]
+        np.abs(rows, out=rows, where=self.positive_)
+        return pd.DataFrame(rows, columns=getattr(self, "feature_names_in_", None), copy=False)
 
     def _standardised(self, X: Any) -> np.ndarray:
         rows = matrix(self, X, reset=True)

@@ -39,9 +39,15 @@ class Copula(Generator):
         self.correlation_, self.sorted_ = scores.T @ scores / len(rows), np.sort(rows, 0)
 
     def _draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
-        # With fewer rows than columns the correlation is singular, which "eigh" allows.
-        origin = np.zeros(len(self.correlation_))
-        levels = ndtr(rng.multivariate_normal(origin, self.correlation_, n, method="eigh"))
-        grid = (np.arange(len(self.sorted_)) + 0.5) / len(self.sorted_)
-        pairs = zip(levels.T, self.sorted_.T, strict=True)
-        return np.column_stack([np.interp(level, grid, column) for level, column in pairs])
+        # With fewer rows than columns the correlation is singular, so it has no Cholesky root.
+        values, vectors = np.linalg.eigh(self.correlation_)
+        root = vectors * np.sqrt(np.abs(values))
+        scores = root @ rng.standard_normal((n, len(root))).T
+        # The quantiles are evenly spaced in probability, so no search is needed to interpolate.
+        count = len(self.sorted_)
+        rises = np.diff(self.sorted_, axis=0, append=self.sorted_[-1:])
+        for score, column, rise in zip(scores, self.sorted_.T, rises.T, strict=True):
+            rank = np.maximum(ndtr(score) * count - 0.5, 0)
+            below = rank.astype(int)
+            score[:] = column[below] + (rank - below) * rise[below]
+        return scores.T
