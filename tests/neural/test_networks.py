@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from tests.benchmarks import peers
-from vcore.neural import recurrent
+from vcore.neural import layers, recurrent
 from vcore.neural.adversarial import Adversaries
 from vcore.neural.networks import DualAttention, Sequential
 
@@ -118,6 +118,27 @@ def test_stack_equals_torch_nn(name, padded, unrolled, monkeypatch):
             {k: v.detach().requires_grad_() for k, v in w.items()}, x, present, None
         )
     assert_same_values_and_gradients(ours, back, w, torch.stack(theirs), modules)
+
+
+@pytest.mark.parametrize("size", [30, 1e3, 1e6])
+def test_attention_equals_torch_nn_on_inputs_far_out_of_range(size):
+    """As when one plant's model meets another's units. The keys' exponentials must not overflow."""
+    torch.manual_seed(0)
+    network, build = PAIRS["da-lstm"]
+    module, x = build(), size * torch.randn(1, 200, network.steps, INPUTS)
+    with torch.no_grad():
+        w = stacked([weights_of(module, network.steps)])
+        ours = network.explain(w, x, torch.ones(x.shape[:3]))[0]
+        torch.testing.assert_close(ours[0], module(x[0]), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("avx512", [False, True])
+def test_tanh_is_right_on_either_kind_of_cpu(avx512, monkeypatch):
+    monkeypatch.setattr(layers, "AVX512", avx512)
+    x = torch.cat([torch.linspace(-12, 12, 2001), torch.tensor([-1e38, 1e38, 0])])
+    expected = x.double().tanh().float()
+    torch.testing.assert_close(layers.tanh(x, x), expected, atol=3e-7, rtol=0)
+    assert x[-1] == 0  # Padding relies on it.
 
 
 def assert_members_have(gradients, losses, modules):

@@ -5,24 +5,31 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from vcore.neural.layers import tanh
-from vcore.neural.recurrent import Gates, through_tanh
+from vcore.neural.recurrent import Gates, through_sigmoid
+
+
+def _exp(x: Tensor) -> Tensor:
+    """Exponentiate in place, within float32's range. The sigmoid is flat long before that."""
+    return x.clamp_(-80, 80).exp_()
 
 
 class _Attention:
-    """Additive attention, softmax(v·tanh(keys + asking·[h, c]) + closed), over a run of states."""
+    """Additive attention, softmax(v·tanh(keys + asking·[h, c]) + closed), over a run of states.
+
+    A softmax ignores a constant, so tanh(k + q) counts as 2σ(2k + 2q). That sigmoid is
+    a / (a + b), with a = exp(2k) and b = exp(-2q): a pair of key and query costs one division.
+    """
 
     def __init__(self, keys: Tensor, asking: Tensor, v: Tensor, closed: Tensor) -> None:
-        self.keys, self.asking, self.v, self.closed = keys, asking, v, closed.flatten(1)[:, None]
+        self.keys, self.asking, self.v = _exp(2 * keys), -2 * asking, 2 * v
+        self.closed = closed.flatten(1)[:, None]
         self.kept: list[tuple[Tensor | None, Tensor, Tensor]] = []
 
     def look(self, state: Tensor | None) -> Tensor:
         """Return the weights, (members, items, rows). A zero state, None, asks nothing."""
-        if state is None:
-            squashed = tanh(self.keys, torch.empty_like(self.keys))
-        else:
-            squashed = self.keys + torch.bmm(self.asking, state).unsqueeze(2)
-            tanh(squashed, squashed)
+        query = 1 if state is None else _exp(torch.bmm(self.asking, state)).unsqueeze(2)
+        squashed = self.keys + query
+        torch.div(self.keys, squashed, out=squashed)
         score = torch.baddbmm(self.closed, self.v, squashed.flatten(2))
         weights = score.view(len(score), *self.keys.shape[2:]).softmax(1)
         self.kept.append((state, squashed, weights))
@@ -31,7 +38,7 @@ class _Attention:
     def start_back(self) -> None:
         self.sums = [torch.zeros_like(each) for each in (self.keys, self.asking, self.v)]
         # `v` scales every term of the gradient alike, so it is left out until it is needed.
-        self.answering = (self.asking * self.v.mT).mT
+        self.answering = (self.asking * -self.v.mT).mT
 
     def back(self, d: Tensor) -> Tensor | None:
         """Turn the gradient of the latest weights into that of the state which asked."""
@@ -40,7 +47,7 @@ class _Attention:
         d = d * weights
         d = d.addcmul_(weights, d.sum(1, True), value=-1).unsqueeze_(1)
         on_v.baddbmm_(d.flatten(2), squashed.flatten(2).mT)
-        on_keys += through_tanh(d, squashed, grad_input=squashed)
+        on_keys += through_sigmoid(d, squashed, grad_input=squashed)
         if state is None:
             return None
         asked = squashed.sum(2)
@@ -48,9 +55,9 @@ class _Attention:
         return torch.bmm(self.answering, asked)
 
     def gradients(self) -> tuple[Tensor, Tensor, Tensor]:
-        """Return the gradients of `keys`, `asking` and `v`."""
-        on_keys, on_asking, on_v = self.sums
-        return on_keys.mul_(self.v.mT.unsqueeze(3)), on_asking.mul_(self.v.mT), on_v
+        """Return the gradients of `keys`, `asking` and `v`, as they were given."""
+        (on_keys, on_asking, on_v), scale = self.sums, 2 * self.v.mT
+        return on_keys.mul_(scale.unsqueeze(3)), on_asking.mul_(scale), on_v.mul_(2)
 
 
 class AttentiveLSTM(torch.autograd.Function):

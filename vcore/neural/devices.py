@@ -11,8 +11,8 @@ from vcore.errors import InputError
 
 T = TypeVar("T")
 
-# Bytes of one piece's working set. On a CPU, more than this falls out of the cache.
-CPU_PIECE = 64 * 2**20
+# Bytes of one piece's working set. On a CPU, a larger piece is hardly faster.
+CPU_PIECE = 128 * 2**20
 # Threads take turns at the interpreter. A step of this many bytes spends as long outside it.
 THREAD_PIECE = 6 * 2**20
 

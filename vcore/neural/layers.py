@@ -13,6 +13,9 @@ from torch import Tensor
 
 Weights = dict[str, Tensor]
 
+AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+_MINUS_ONE = torch.tensor(-1.0)
+
 
 class Shape(NamedTuple):
     """One member's weight matrix, which starts uniform within ±1/√fan_in as in `torch.nn`."""
@@ -39,8 +42,13 @@ def linear(w: Weights, name: str, x: Tensor) -> Tensor:
 
 
 def tanh(x: Tensor, out: Tensor) -> Tensor:
-    """Write tanh x to `out`, unseen by autograd. On some CPUs torch's is ten times slower."""
+    """Write tanh x to `out`, unseen by autograd.
+
+    On a CPU torch's own is slow. NumPy's is quickest with AVX-512, and 2σ(2x) - 1 without.
+    """
     if not x.is_cpu:
         return torch.tanh(x, out=out)
+    if not AVX512:
+        return torch.add(_MINUS_ONE, torch.add(x, x, out=out).sigmoid_(), alpha=2, out=out)
     np.tanh(x.numpy(), out=out.numpy())
     return out
