@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, davies_bouldin_score
 
 from vcore.errors import InputError
 from vcore.micropollutants import clusters, features
@@ -14,6 +14,15 @@ def test_planted_clusters_are_found_where_minisom_puts_them():
     assert adjusted_rand_score(truth, som.labels_) == 1
     assert som.nodes_.tolist() == [list(som.map_.winner(row)) for row in som.scaler_.transform(x)]
     assert (som.node_labels_[*som.nodes_.T] == som.labels_).all()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_davies_bouldin_index_equals_scikit_learn_s(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(30, 4)) if seed % 2 else rng.integers(0, 2, (30, 3))  # with repeats
+    som = clusters.SomWard(2 + 2 * seed).fit(x)
+    expected = davies_bouldin_score(som.scaler_.transform(x), som.labels_)
+    assert som.davies_bouldin_.item() == pytest.approx(expected, abs=1e-6)
 
 
 def test_a_gap_in_the_features_is_refused():

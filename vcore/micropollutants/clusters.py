@@ -7,9 +7,10 @@ import pandas as pd
 from minisom import MiniSom
 from numpy.typing import ArrayLike
 from scipy.cluster.hierarchy import fcluster, ward
+from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClusterMixin, RegressorMixin
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import davies_bouldin_score, pairwise_distances_argmin
+from sklearn.metrics import pairwise_distances_argmin
 from sklearn.preprocessing import StandardScaler
 
 from vcore.errors import InputError
@@ -69,7 +70,14 @@ class SomWard(ClusterMixin, BaseEstimator):
 
 
 def _index(x: np.ndarray, labels: np.ndarray) -> float:
-    return davies_bouldin_score(x, labels) if 0 < labels.max() < len(x) - 1 else np.inf
+    """Return the Davies-Bouldin index. scikit-learn's checks its input again for each cluster."""
+    if not 0 < labels.max() < len(x) - 1:
+        return np.inf
+    shares = (labels == np.arange(labels.max() + 1)[:, None]) / np.bincount(labels)[:, None]
+    centres = shares @ x
+    spread = shares @ np.linalg.norm(x - centres[labels], axis=1)
+    apart = cdist(centres, centres)
+    return np.mean(np.max((spread[:, None] + spread) / np.where(apart, apart, np.inf), axis=1))
 
 
 def choose_markers(labels: ArrayLike, rates: pd.DataFrame) -> pd.Series:
